@@ -2,7 +2,7 @@
 
     python -m nnlab.book.live.runtime
 
-This needs npm. It and pip download from wherever they are set up to.
+This needs Node.js and its npm. npm and pip download from where they are set to.
 """
 
 import argparse
@@ -113,6 +113,9 @@ def fetch(folder: Path) -> None:
         target = [f"--platform={PLATFORM}", f"--python-version={PYTHON}"]
         wheel = ["--only-binary=:all:", f"--dest={partial}", f"numpy=={NUMPY}"]
         subprocess.run([*pip, *target, *wheel], check=True)
+        python = partial / PYODIDE.pin / PYODIDE.files[0]
+        script = Path(__file__).with_name("precompile.mjs")
+        subprocess.run(["node", script, python, partial / WHEEL], check=True)
         partial.rename(folder)
 
 

@@ -102,6 +102,16 @@ def test_the_solution_passes_in_pyodide_and_the_stub_fails(ask, exercise):
     assert ask(exercise=exercise.name, source=exercise.stub["en"])["passed"] is False
 
 
+def test_python_and_numpy_start_from_bytecode_and_numpy_is_whole(ask):
+    code = """
+import json, numpy
+print(json.__file__.endswith(".pyc"))
+print(open(numpy.__spec__.cached, "rb").read()[4])  # 0 if it was compiled here
+import numpy.fft, numpy.ma, numpy.polynomial, numpy.testing, numpy.typing"""
+    result = ask(cells=[{"code": code}])
+    assert (result["printed"], result.get("error")) == ("True\n1\n", None)
+
+
 @pytest.mark.parametrize("kind", ["Scalar", "Tensor"])
 def test_a_deep_graph_is_freed_without_overflowing_the_browsers_stack(ask, kind):
     code = f"""
