@@ -23,6 +23,8 @@ THEME_CHANGES = {
     r'setAttribute\(("data-md-color-switching"),""\),(\w+)': (
         r"toggleAttribute(\1,\2.color.scheme!==document.body.dataset.mdColorScheme),\2"
     ),
+    # So does this tag. book.css colours the scroll bars in its place.
+    r'(\{name:"color-scheme"\}\);)document\.head\.appendChild\(\w+\);': r"\1",
 }
 
 

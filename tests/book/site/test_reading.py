@@ -120,6 +120,8 @@ def test_the_toggle_switches_to_dark(page, site_url):
     page.goto(f"{site_url}zh/")
     page.get_by_title("切换到深色模式").click()
     assert page.get_attribute("body", "data-md-color-scheme") == "slate"
+    scroll_bars = "getComputedStyle(document.documentElement).colorScheme"
+    assert page.evaluate(scroll_bars) == "dark"
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
