@@ -1,6 +1,5 @@
 import base64
 import io
-import json
 import re
 import subprocess
 import sys
@@ -11,7 +10,6 @@ import pytest
 from nnlab.book.live import runtime
 from nnlab.book.live.hook import packed_nnlab
 from nnlab.book.live.markup import prose, slow_note
-from tests.book.site.books import build, copy_machinery
 
 
 def test_the_packed_package_is_repeatable_and_holds_its_data():
@@ -51,22 +49,3 @@ def test_a_slow_cells_download_prints_what_the_cells_show(tmp_path):
         [sys.executable, tmp_path / "cells.py"], text=True
     )
     assert printed == "2\n(2, 3)\n4\n"
-
-
-def test_a_build_without_the_runtime_uses_the_cdn_and_explains_a_slow_cell(tmp_path):
-    copy_machinery(tmp_path)
-    slow = '# Home\n\n```python exec="on" source="above" browser="off"\n1\n```\n'
-    for code in "en", "zh":
-        (tmp_path / f"docs/notation.{code}.md").write_text(slow, encoding="utf-8")
-        (tmp_path / f"docs/glossary.{code}.md").write_text("# Terms", encoding="utf-8")
-    site = tmp_path / "site"
-    result = build(tmp_path, site, NNLAB_PAGES="notation")
-    assert result.returncode == 0, result.stdout
-    for folder, words in ("notation", "takes too long"), ("zh/notation", "运行太慢"):
-        html = (site / folder / "index.html").read_text(encoding="utf-8")
-        assert words in html
-        assert 'download="cells.py"' in html
-    addresses = json.loads((site / "assets/live/addresses.json").read_bytes())
-    assert addresses["pyodide"].startswith(runtime.CDN)
-    assert f'"{runtime.CDN}/npm/@codemirror/view@' in html
-    assert not (site / "assets/live/runtime").exists()

@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import re
 import shutil
 import socket
 import subprocess
@@ -28,19 +27,12 @@ def copy_project(to, *folders):
     shutil.copy(ROOT / "mkdocs.yml", to)
 
 
-def copy_machinery(to):
-    """What builds a book, without the parts of nnlab that only the chapters use."""
-    copy_project(to, "nnlab", "docs/assets")
-    for part in "book/figures", "cli", "compiler", "nn", "pretrained", "text":
-        shutil.rmtree(to / "nnlab" / part)  # every build would read their source
-    config = to / "mkdocs.yml"  # and without the maths font, which takes seconds
-    config.write_bytes(re.sub(rb".*/font\.py\s", b"", config.read_bytes()))
-
-
 def mkdocs(project, *arguments, **variables):
     """Arguments for subprocess. `python -m` imports the project's own nnlab."""
     ours = ("NNLAB_PAGES", "NNLAB_SITE_URL", "NNLAB_SOLUTIONS")
     inherited = {name: value for name, value in os.environ.items() if name not in ours}
+    if project != ROOT:  # `serve` and jieba leave files behind
+        inherited["TMPDIR"] = str(project.parent)
     return {
         "args": [sys.executable, "-m", "mkdocs", *map(str, arguments)],
         "cwd": project,

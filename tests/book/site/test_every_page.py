@@ -48,6 +48,11 @@ AUDIT = """async (only) => {
         token.replaceWith(token.textContent);
     code.normalize();
   }
+  // Nor of a picture's plain shapes, which are most of a page.
+  const isPlain = (part) => !/aria-|role|tabindex/.test(part.getAttributeNames());
+  for (const part of [...document.querySelectorAll("svg :not(a)")].reverse())
+    if (isPlain(part) && !part.firstElementChild && !part.textContent.trim())
+      part.remove();
   axe.configure({ rules: [{ id: "color-contrast", selector: "[data-sample]" }] });
   const rules = { region: { enabled: false } };  // slow, and never serious
   const result = await axe.run({ ...only, rules, resultTypes: ["violations"] });

@@ -1,4 +1,4 @@
-"""Two pages under one number, the primer, folds and solutions, on a tiny book."""
+"""What a build makes of a tiny book. Builds are slow, so these tests share two."""
 
 import json
 import re
@@ -7,11 +7,12 @@ import zipfile
 import pytest
 from bs4 import BeautifulSoup
 
+from nnlab.book.live import runtime
 from nnlab.exercises import get
-from tests.book.site.books import build
+from tests.book.site.books import ASCII_LOCALE, build
+from tests.book.site.tiny import write_book
 
-pytestmark = pytest.mark.once
-
+ADDRESS = "https://example.org/book/"
 PAGE = """\
 # {title}
 
@@ -53,6 +54,10 @@ It is {{{{ backstage }}}}. See the [primer]({up}primer.md).
 
         Guess his name.
 """
+OTHER_PAGES = {
+    "exercises": '# Exercises\n\n<div class="nn-progress"></div>\n',
+    "notation": '# Slow\n\n```python exec="on" source="above" browser="off"\n1\n```\n',
+}
 TITLES = {
     "primer": "Primer",
     "chapters/01b-more": "1b. More",
@@ -61,17 +66,31 @@ TITLES = {
 }
 
 
-def built(project, **variables):
-    for name, title in TITLES.items():
-        text = PAGE.format(title=title, up="../" * name.count("/"))
+def built(folder, **variables):
+    project = write_book(folder)
+    pages = {
+        name: PAGE.format(title=title, up="../" * name.count("/"))
+        for name, title in TITLES.items()
+    }
+    for name, text in (pages | OTHER_PAGES).items():
         for code in ("en", "zh"):
             (project / f"docs/{name}.{code}.md").write_text(text, encoding="utf-8")
-    for code in ("en", "zh"):
-        progress = '# Exercises\n\n<div class="nn-progress"></div>\n'
-        (project / f"docs/exercises.{code}.md").write_text(progress, encoding="utf-8")
     result = build(project, "site", **variables)
     assert result.returncode == 0, result.stdout
     return project / "site"
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("whole")
+    return built(folder, NNLAB_SITE_URL=ADDRESS, **ASCII_LOCALE)
+
+
+@pytest.fixture(scope="module")
+def for_a_class(tmp_path_factory):
+    """Some of the pages, without solutions. They link to the primer, left out."""
+    folder = tmp_path_factory.mktemp("part")
+    return built(folder, NNLAB_SOLUTIONS="off", NNLAB_PAGES="01c,exercises")
 
 
 def read(site, page):
@@ -92,8 +111,7 @@ def explanation():
     return max(re.findall(r"[\w ]+", get("mse-gradient").explanation["en"]), key=len)
 
 
-def test_pages_are_found_ordered_numbered_and_folded(tiny_book):
-    site = built(tiny_book)
+def test_pages_are_found_ordered_numbered_and_folded(site):
     last = read(site, "chapters/01c-last")
     links = last.select(".md-nav--primary a.md-nav__link:not([href^='#'])")
     titles = [link.text.strip() for link in links][:6]
@@ -122,8 +140,39 @@ def test_pages_are_found_ordered_numbered_and_folded(tiny_book):
     assert holding(site, explanation()) >= {".html", ".ipynb", ".zip"}
 
 
-def test_a_build_without_solutions_keeps_the_exercises_and_hints(tiny_book):
-    site = built(tiny_book, NNLAB_SOLUTIONS="off")
+def test_a_build_under_an_ascii_locale_keeps_its_text_and_its_address(site):
+    assert read(site, "zh").select_one("[rel=canonical]")["href"] == f"{ADDRESS}zh/"
+    sitemap = (site / "sitemap.xml").read_text(encoding="utf-8")
+    assert f"<loc>{ADDRESS}zh/chapters/01-one/</loc>" in sitemap
+    assert b'href="/book/zh/"' in (site / "404.html").read_bytes()
+    assert '(\n    across: str = "w₁", ' in read(site, "reference/toy").pre.text
+
+
+def test_a_build_without_the_runtime_uses_the_cdn_and_explains_a_slow_cell(site):
+    for folder, words in ("notation", "takes too long"), ("zh/notation", "运行太慢"):
+        html = (site / folder / "index.html").read_text(encoding="utf-8")
+        assert words in html
+        assert 'download="cells.py"' in html
+    addresses = json.loads((site / "assets/live/addresses.json").read_bytes())
+    assert addresses["pyodide"].startswith(runtime.CDN)
+    assert f'"{runtime.CDN}/npm/@codemirror/view@' in html
+    assert not (site / "assets/live/runtime").exists()
+
+
+@pytest.mark.once
+def test_a_subset_builds_its_pages_alone_in_both_languages(for_a_class):
+    pages = for_a_class.rglob("index.html")
+    assert {page.parent.relative_to(for_a_class).as_posix() for page in pages} == {
+        edition + page
+        for edition in ("", "zh/")
+        for page in ("chapters/01c-last", "exercises")
+    }
+    assert not (for_a_class / "sitemap.xml").exists()
+
+
+@pytest.mark.once
+def test_a_build_without_solutions_keeps_the_exercises_and_hints(for_a_class):
+    site = for_a_class
     assert holding(site, "Rumpelstiltskin") == holding(site, explanation()) == set()
     assert holding(site, "dw = 2 * X.T @ error") == {".zip"}  # marking runs it
     assert holding(site, "Guess his name") >= {".html", ".ipynb"}
