@@ -2,7 +2,7 @@
 
     python -m nnlab.book.live.runtime
 
-This needs Node.js and its npm. npm and pip download from where they are set to.
+This needs Node.js and npm. npm and pip download from wherever they are set up to.
 """
 
 import argparse
@@ -113,10 +113,16 @@ def fetch(folder: Path) -> None:
         target = [f"--platform={PLATFORM}", f"--python-version={PYTHON}"]
         wheel = ["--only-binary=:all:", f"--dest={partial}", f"numpy=={NUMPY}"]
         subprocess.run([*pip, *target, *wheel], check=True)
-        python = partial / PYODIDE.pin / PYODIDE.files[0]
-        script = Path(__file__).with_name("precompile.mjs")
-        subprocess.run(["node", script, python, partial / WHEEL], check=True)
+        precompile(partial)
         partial.rename(folder)
+
+
+def precompile(folder: Path) -> None:
+    """Add bytecode. Pyodide needs a newer Node.js than npm does, so this may fail."""
+    script = Path(__file__).with_name("precompile.mjs")
+    files = folder / PYODIDE.pin / PYODIDE.files[0], folder / WHEEL
+    if subprocess.run(["node", script, *files], capture_output=True).returncode:
+        print("This Node.js cannot run Pyodide. Cells will work, but start slowly.")
 
 
 def unpack(package: Package, downloads: Path, target: Path) -> None:

@@ -31,6 +31,15 @@ def test_a_failed_fetch_leaves_nothing(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_node_too_old_for_pyodide_is_named_and_stops_nothing(
+    tmp_path, monkeypatch, capsys
+):
+    failure = subprocess.CompletedProcess("node", returncode=1)
+    monkeypatch.setattr(runtime.subprocess, "run", lambda *_, **__: failure)
+    runtime.precompile(tmp_path)
+    assert "Node.js cannot run Pyodide" in capsys.readouterr().out
+
+
 def test_a_missing_npm_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(FileNotFoundError, match="npm is not installed"):
