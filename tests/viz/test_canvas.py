@@ -4,7 +4,7 @@ import matplotlib
 import numpy as np
 import pytest
 
-from nnlab.book.figures import figure
+from nnlab.book.figures import Canvas, figure
 from nnlab.viz import Words, to_html
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -27,6 +27,13 @@ def view():
 def test_each_language_gets_its_own_words_as_text(view):
     assert all(f">{word}<" in to_html(view, "zh") for word in ("损失", "步数", "输入"))
     assert all(f">{word}<" in to_html(view) for word in ("Loss", "step", "10⁻⁶"))
+
+
+def test_a_notebook_draws_its_own_language_alone_and_gets_the_same(view, monkeypatch):
+    monkeypatch.setattr(Canvas, "only_language", "zh")
+    alone = sample([1, 1e-3, 1e-6])
+    assert to_html(alone, "zh") == to_html(view, "zh")
+    assert ">step<" not in to_html(alone, "en")
 
 
 def test_panels_share_no_id_and_every_reference_resolves(view):

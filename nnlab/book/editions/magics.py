@@ -7,6 +7,7 @@ from typing import Any
 
 from nnlab import exercises
 from nnlab.book.cell import run_cell
+from nnlab.book.figures import Canvas
 from nnlab.viz import View
 
 
@@ -43,7 +44,7 @@ class Magics:
 
 def set_up(shell: Any, language: str) -> None:
     """Give the IPython `shell` the magics, and draw views in `language`."""
-    View.language = language
+    View.language = Canvas.only_language = language
     magics = Magics(shell, language)
     for magic in (magics.exercise, magics.hidden, magics.folded):
         shell.register_magic_function(magic, "cell")

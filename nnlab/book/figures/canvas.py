@@ -25,6 +25,7 @@ class Canvas:
     """The panels of one figure in one `language`, and the book's `colors`."""
 
     colors = COLORS
+    only_language: str | None = None  # a notebook has no use for the other
 
     def __init__(self, language: str) -> None:
         self.language = language
@@ -170,31 +171,38 @@ def in_both(english: Scale, chinese: Scale) -> Scale:
     return replace(english, label=both(english.label, chinese.label), values=values)
 
 
+def paint(name: str, draw: Callable[[Canvas], object]) -> View:
+    """Draw on a canvas for each language, and join the results."""
+    require("matplotlib")
+    from nnlab.viz.axes import book_style
+
+    @functools.cache
+    def edition(language: str) -> tuple[Canvas, list[str]]:
+        draw(canvas := Canvas(language))
+        return canvas, canvas.frames(name)
+
+    with book_style():
+        editions = [edition(Canvas.only_language or code) for code in LANGUAGES]
+    (english, chinese), frames = zip(*editions, strict=True)
+    titles = tuple(dict.fromkeys(p.title for p in english.panels if p.title))
+    views = tuple(
+        Figure(name, titles, dict(zip(LANGUAGES, pair, strict=True)))
+        for pair in zip(*frames, strict=True)
+    )
+    if english.scale is None or chinese.scale is None:
+        return views[0]
+    notes = tuple(
+        Words(english.notes.get(i, ""), chinese.notes.get(i, ""))
+        for i in range(len(views))
+    )
+    return Slider(in_both(english.scale, chinese.scale), views, notes)
+
+
 def figure(draw: Callable[Concatenate[Canvas, P], object]) -> Callable[P, View]:
     """Turn `draw(canvas, *args)` into a function of `*args` that gives a `View`."""
 
     @functools.wraps(draw)
     def drawn(*args: P.args, **kwargs: P.kwargs) -> View:
-        require("matplotlib")
-        from nnlab.viz.axes import book_style
-
-        name, frames = draw.__name__, []
-        english, chinese = canvases = [Canvas(language) for language in LANGUAGES]
-        with book_style():
-            for canvas in canvases:
-                draw(canvas, *args, **kwargs)
-                frames.append(canvas.frames(name))
-        titles = tuple(dict.fromkeys(p.title for p in english.panels if p.title))
-        views = tuple(
-            Figure(name, titles, dict(zip(LANGUAGES, pair, strict=True)))
-            for pair in zip(*frames, strict=True)
-        )
-        if english.scale is None or chinese.scale is None:
-            return views[0]
-        notes = tuple(
-            Words(english.notes.get(i, ""), chinese.notes.get(i, ""))
-            for i in range(len(views))
-        )
-        return Slider(in_both(english.scale, chinese.scale), views, notes)
+        return paint(draw.__name__, lambda canvas: draw(canvas, *args, **kwargs))
 
     return drawn

@@ -92,7 +92,7 @@ class Sketch:
         """A circle round a name, a blue value and an orange gradient."""
         half = self.stack(at, label, value, grad)
         radius = radius or max(0.17, half.max() + 0.08)
-        self.ax.add_patch(Circle(at, radius, **outline(color)))
+        self.ax.add_artist(Circle(at, radius, **outline(color)))
         self.shapes[key] = Shape(np.array(at), np.full(2, radius), round=True)
 
     def box(
@@ -112,7 +112,7 @@ class Sketch:
         corner, rounded = tuple(at - half), "round,pad=0,rounding_size=0.08"
         width, height = 2 * half
         box = FancyBboxPatch(corner, width, height, rounded, **outline(color))
-        self.ax.add_patch(box)
+        self.ax.add_artist(box)
         self.shapes[key] = Shape(np.array(at), half)
 
     def grid(

@@ -13,6 +13,7 @@ import pytest
 
 from nnlab import Scalar, Tensor, manual
 from nnlab.autodiff import Dual
+from nnlab.book.figures import canvas
 from nnlab.book.pages.parse import Fence, Kind, Page, PageError, parse_page, read_page
 from nnlab.book.pages.run import Workspace, run_on
 from nnlab.optim import Momentum
@@ -81,7 +82,8 @@ def unnoticed(page, folder):
 
 @pytest.mark.once
 @pytest.mark.parametrize("path", PAGES, ids=lambda p: p.name)
-def test_each_printed_rule_fails_its_page_when_wrong(path, tmp_path):
+def test_each_printed_rule_fails_its_page_when_wrong(path, tmp_path, monkeypatch):
+    monkeypatch.setattr(canvas, "paint", lambda *_: None)  # a picture proves nothing
     faults = [
         f"{path}:{line}: {rule} can be 10% wrong, and the next hidden cell still passes"
         for line, rule in unnoticed(read_page(path), tmp_path)
