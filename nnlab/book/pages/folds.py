@@ -1,5 +1,7 @@
 """Fold the code of hidden cells under their results, for a reader who wants it."""
 
+from functools import cache
+
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
@@ -30,11 +32,15 @@ def hidden_runs(page: Page) -> dict[int, list[int]]:
     return runs
 
 
+@cache  # both editions fold the same code
+def coloured(source: str) -> str:
+    return highlight(source, PythonLexer(), FORMATTER).strip()
+
+
 def fold(cells: list[Fence], has_output: bool, language: str) -> str:
-    source = "\n\n".join(cell.code for cell in cells)
-    code = highlight(source, PythonLexer(), FORMATTER)
+    code = coloured("\n\n".join(cell.code for cell in cells))
     title = (BEHIND if has_output else CHECKS)[language]
     return (
         '<details class="nn-behind nn-screen-only" data-search-exclude>'
-        f"<summary>{title}</summary>{code.strip()}</details>"
+        f"<summary>{title}</summary>{code}</details>"
     )

@@ -6,13 +6,14 @@ becomes a paragraph. Pictures are left out, and all that is folded but asides.
 
 import functools
 import re
-from html import escape
+from html import escape, unescape
 
 from bs4 import BeautifulSoup, Tag
 
 PICTURE_EDGE = re.compile(r"(<svg\b|</svg>)")
 CODE = re.compile(r"<pre\b.*?</pre>", re.DOTALL)
-COLOUR = re.compile(r"</?span\b[^>]*>")
+PLACE = re.compile("<p>\ue000(\\d+)</p>")
+TAG = re.compile("<[^>]*>")
 FORMULA = re.compile(r"<math\b.*?</math>", re.DOTALL)
 UNSEEN = """details:not(.aside), template, [hidden], [data-search-exclude],
     .nn-figure > :not(figcaption), .nn-picture, .nn-player, .nn-slider"""
@@ -21,26 +22,30 @@ SPACED = set("=≈<>≤≥←→")
 
 
 def searchable(html: str) -> str:
-    html = without_colours(without_pictures(html))
+    blocks: list[str] = []
+
+    def set_aside(code: re.Match[str]) -> str:  # it has most of the tags
+        blocks.append(code[0])
+        return f"<p>\ue000{len(blocks) - 1}</p>"
+
+    html = CODE.sub(set_aside, without_pictures(html))
     html = FORMULA.sub(lambda formula: as_text(formula[0]), html)
     page = BeautifulSoup(html, "html.parser")
     for element in page.select(UNSEEN):
         element.extract()
-    for block in page.find_all("pre"):
-        lines = [line for line in block.text.splitlines() if line.strip()]
-        block.clear()
-        for line in lines:
-            paragraph = page.new_tag("p")
-            paragraph.append(page.new_tag("code", string=line))
-            block.append(paragraph)
-        block.unwrap()
     for cell in page.select("td + td, th + th"):
         cell.insert(0, " · ")
     for element in page.find_all(["tr", "li", "figcaption"]):
         element.name = "div" if element.find("p") else "p"
     for element in page.find_all(["ul", "ol"]):
         element.unwrap()
-    return str(page)
+    return PLACE.sub(lambda place: as_lines(blocks[int(place[1])]), str(page))
+
+
+def as_lines(code: str) -> str:
+    lines = unescape(TAG.sub("", code)).splitlines()
+    kept = (escape(line, quote=False) for line in lines if line.strip())
+    return "".join(f"<p><code>{line}</code></p>" for line in kept)
 
 
 def without_pictures(html: str) -> str:
@@ -52,11 +57,6 @@ def without_pictures(html: str) -> str:
             kept.append(piece)
         depth -= piece == "</svg>"
     return "".join(kept)
-
-
-def without_colours(html: str) -> str:
-    """Drop the tag around each token of code, for the same reason."""
-    return CODE.sub(lambda code: COLOUR.sub("", code[0]), html)
 
 
 @functools.cache  # most formulas recur, if only in the other language

@@ -8,7 +8,7 @@ from bs4 import BeautifulSoup
 
 from nnlab.book.pages.chapters import exercises_on
 from nnlab.book.pages.parse import SHOWN_CELLS, Kind, read_page
-from nnlab.book.site.previews import without_colours, without_pictures
+from nnlab.book.site.previews import without_pictures
 from nnlab.exercises import all_exercises
 from tests.book.live.reader import EDITIONS, EXERCISE_CHAPTER, PATIENCE, opened
 from tests.book.site.books import ROOT
@@ -58,7 +58,7 @@ def shown_cells(path):
 
 def printed_in_the_book(site, path):
     html = (site / "chapters" / path.name[:-6] / "index.html").read_text("utf-8")
-    html = without_colours(without_pictures(html))
+    html = re.sub(r"</?span\b[^>]*>", "", without_pictures(html))  # slow to parse
     outputs = BeautifulSoup(html, "html.parser").select(".nn-cell > .nn-output")
     found = (output.find("pre", recursive=False) for output in outputs)
     return [pre.text if pre else "" for pre in found]
