@@ -16,6 +16,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -69,20 +70,21 @@ class Steps:
         return True
 
 
+@lru_cache(maxsize=16)
 def compile_counted(source: str) -> CodeType:
     """Compile, with a step at each pass of a loop and each call of a function."""
 
     def step(place: ast.AST) -> ast.expr:
-        call = ast.Call(ast.Name(STEP, ast.Load()), [], [])
-        return ast.copy_location(call, place)
+        name = ast.copy_location(ast.Name(STEP, ast.Load()), place)
+        return ast.copy_location(ast.Call(name, [], []), place)
 
     tree = ast.parse(source, FILENAME)
     for node in list(ast.walk(tree)):
         if isinstance(node, ast.While | ast.For | ast.FunctionDef):
-            node.body.insert(0, ast.Expr(step(node)))
+            node.body.insert(0, ast.copy_location(ast.Expr(step(node)), node))
         elif isinstance(node, ast.comprehension):
             node.ifs.insert(0, step(node.iter))
-    return compile(ast.fix_missing_locations(tree), FILENAME, "exec", dont_inherit=True)
+    return compile(tree, FILENAME, "exec", dont_inherit=True)
 
 
 def refuse_nnlab(name: str, *args: Any, **kwargs: Any) -> Any:
