@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from nnlab.book.editions.pdf import installed_chromium
 from tests.book.live.reader import PATIENCE
 from tests.book.site.books import ROOT, build, hosted
 
@@ -57,6 +56,8 @@ def site_url(browser, built_site):
 
 @pytest.fixture(scope="session")
 def browser():
+    from nnlab.book.editions.pdf import installed_chromium  # slow to import
+
     sync_api = optional_import("playwright.sync_api")
     if not (chromium := installed_chromium()):
         unavailable("chromium is not installed")

@@ -5,6 +5,7 @@ import graphlib
 import subprocess
 import sys
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -20,15 +21,17 @@ LAYERS = [  # a part may import from its own layer and those below it
 HEIGHT = {part: -i for i, layer in enumerate(LAYERS) for part in layer}
 
 
+@cache
 def imported_by(path):
     """Every dotted name under nnlab that a file imports, inside functions too."""
+    names = []
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.ImportFrom):
             assert not node.level, f"{path}: write the import in full"
-            names = [f"{node.module}.{alias.name}" for alias in node.names]
-        else:
-            names = [a.name for a in node.names] if isinstance(node, ast.Import) else []
-        yield from (name for name in names if name.startswith("nnlab."))
+            names += [f"{node.module}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+    return [name for name in names if name.startswith("nnlab.")]
 
 
 def test_no_part_imports_from_a_layer_above_it():
@@ -43,7 +46,7 @@ def test_no_part_imports_from_a_layer_above_it():
 
 
 def test_the_graph_algorithms_know_no_engine():
-    imports = list(imported_by(PACKAGE / "autodiff" / "graph.py"))
+    imports = imported_by(PACKAGE / "autodiff" / "graph.py")
     assert {name.split(".")[2] for name in imports} == {"active", "ordering"}
 
 

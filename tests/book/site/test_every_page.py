@@ -112,6 +112,14 @@ def test_one_faint_token_in_a_listing_is_found(page, axe):
     }
 
 
+def test_a_fault_inside_a_picture_is_found(page, axe):
+    page.set_content('<svg><g><circle r="9" aria-lable="x"/></g><circle r="9"/></svg>')
+    page.evaluate(axe)
+    assert dict(page.evaluate(AUDIT, {"runOnly": ["aria-valid-attr"]})) == {
+        "aria-valid-attr": ['<circle r="9" aria-lable="x"></circle>']
+    }
+
+
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", PHONE)])
 def test_every_page_fits_a_phone_loads_from_the_site_alone_and_passes_axe(
     browser, axe, site_url, built_site, scheme, width

@@ -12,8 +12,19 @@ def edit(server, file, old, new):
     return server.write(file, text.replace(old, new))
 
 
+def assert_drafts_in_one_language_are_served(server):
+    assert "19-draft.en.md is missing" in server.log()
+    for written in ("/zh/chapters/19-draft/", "/chapters/20-draft/"):
+        assert ">0.5</span>" in server.get(written)
+    assert "no English edition yet" in server.get("/chapters/19-draft/")
+    assert "还没有中文版" in server.get("/zh/chapters/20-draft/")
+
+
 def test_serve_picks_up_a_changed_source_even_after_a_broken_one(tiny_book):
     source = tiny_book / "nnlab/toy.py"
+    for name in "19-draft.zh", "20-draft.en":
+        draft = tiny_book / f"docs/chapters/{name}.md"
+        draft.write_text("# Draft\n\nHalf is {{ 1 / 2 }}.", encoding="utf-8")
     with Serve(tiny_book) as server:
         assert ">41</span>." in server.get("/chapters/01-one/")
         assert "An error happened" in edit(server, source, "return 41", "return (")
@@ -23,6 +34,7 @@ def test_serve_picks_up_a_changed_source_even_after_a_broken_one(tiny_book):
             assert '"mi">42</span>' in server.get(path)  # the listing
         edit(server, source, "number to show", "number to print")
         assert "number to print" in server.get("/reference/toy/")
+        assert_drafts_in_one_language_are_served(server)  # even after a reload
 
 
 @pytest.mark.once
@@ -54,17 +66,3 @@ def test_unchanged_pages_are_reused_and_their_links_still_checked(tiny_book):
         assert "anchor '#part'" in edit(server, chapter, "## Part", "## Piece")
         assert "gone.md" in edit(server, chapter, "## Piece", "## Part\n\n[x](gone.md)")
         assert "gone.md" in edit(server, docs / "index.en.md", "Go", "Start")
-
-
-@pytest.mark.once
-def test_a_draft_in_one_language_is_served_even_after_a_reload(tiny_book):
-    for name in ("19-draft.zh", "20-draft.en"):
-        draft = tiny_book / f"docs/chapters/{name}.md"
-        draft.write_text("# Draft\n\nHalf is {{ 1 / 2 }}.", encoding="utf-8")
-    with Serve(tiny_book, NNLAB_PAGES="draft") as server:
-        log = edit(server, tiny_book / "nnlab/toy.py", "return 41", "return 42")
-        assert "19-draft.en.md is missing" in log
-        for written in ("/zh/chapters/19-draft/", "/chapters/20-draft/"):
-            assert ">0.5</span>" in server.get(written)
-        assert "no English edition yet" in server.get("/chapters/19-draft/")
-        assert "还没有中文版" in server.get("/zh/chapters/20-draft/")
