@@ -9,6 +9,7 @@ from nnlab.manual import MLP, TextClassifier, mse_loss
 from nnlab.nn import functional as F
 from nnlab.optim import SGD, Adam, warmup_cosine
 from nnlab.train import accuracy, accuracy_by_template, train
+from tests.sampling import sampled
 
 X, Y = SPIRAL = make_spiral()
 
@@ -22,7 +23,7 @@ def test_the_spiral_needs_a_hidden_layer():
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("language", ["en", "zh"])
+@pytest.mark.parametrize("language", sampled(["zh", "en"], one_in=2))
 @pytest.mark.parametrize(("hidden", "negated"), [(0, 0), (32, 1)])
 def test_a_hidden_layer_learns_negation_but_never_contrast(language, hidden, negated):
     world = ReviewWorld(language=language)

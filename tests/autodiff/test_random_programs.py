@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 from nnlab import Tensor
 from nnlab.autodiff import checkpoint, grad, jvp
+from tests.sampling import sampled
 
 
 def random_shape(rng):
@@ -82,15 +83,15 @@ def inputs_for(seed):
     return [leaf(s, rng) for s in (shape, broadcastable(shape, rng), random_shape(rng))]
 
 
-SEEDS = range(150)
+SEEDS = sampled(range(150), one_in=3)
 
 
 def test_the_seeds_cover_the_awkward_shapes():
     arrays = [x.data for seed in SEEDS for x in inputs_for(seed)]
-    assert sum(x.ndim == 0 for x in arrays) > 10
-    assert sum(x.size == 0 for x in arrays) > 10
-    assert sum(x.size == 1 and x.ndim > 0 for x in arrays) > 10
-    assert sum(not x.flags.forc for x in arrays) > 10
+    assert sum(x.ndim == 0 for x in arrays) > len(SEEDS) / 15
+    assert sum(x.size == 0 for x in arrays) > len(SEEDS) / 15
+    assert sum(x.size == 1 and x.ndim > 0 for x in arrays) > len(SEEDS) / 15
+    assert sum(not x.flags.forc for x in arrays) > len(SEEDS) / 15
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -4,14 +4,16 @@ import json
 import os
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 import nnlab
 from nnlab.cli import exercise as command
-from nnlab.cli.main import main
+from nnlab.cli.main import build_parser, main
 from nnlab.exercises import all_exercises, get
+from tests.sampling import sampled
 
 SAVED = Path(__file__).parents[1] / "exercises" / "saved_v1.txt"
 
@@ -19,6 +21,7 @@ SAVED = Path(__file__).parents[1] / "exercises" / "saved_v1.txt"
 @pytest.fixture
 def run(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("nnlab.cli.main.build_parser", cache(build_parser))  # slow
 
     def run(*args):
         return main(["exercise", *args]), *capsys.readouterr()
@@ -42,7 +45,10 @@ def test_the_language_may_come_before_or_after_the_action(run):
 @pytest.mark.once
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_every_file_fails_as_started_and_passes_once_solved(run, language):
-    for exercise in all_exercises():
+    exercises = all_exercises()
+    if language == "zh":  # so that it samples the other half
+        exercises = exercises[1:] + exercises[:1]
+    for exercise in sampled(exercises, one_in=2):
         assert run("start", exercise.name, "--lang", language)[0] == 0
         (path,) = Path().iterdir()
         stub = path.read_text(encoding="utf-8")

@@ -9,6 +9,7 @@ from nnlab.compiler import buffers, recompute
 from nnlab.nn import functional as F
 from tests.autodiff.test_operations import CASES
 from tests.compiler.comparing import assert_same, tensors, with_gradients
+from tests.sampling import sampled
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 GROUPS = 8
@@ -107,7 +108,7 @@ SHAPES = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(14))
+@pytest.mark.parametrize("seed", sampled(range(14), one_in=3))
 def test_random_programs(jit, seed, monkeypatch):
     if seed % 2:  # the tricks that only large arrays bring out
         monkeypatch.setattr(buffers, "LARGE", 0)

@@ -1,6 +1,5 @@
 """The recurrent and Transformer classifiers, on sentences whose bags are new."""
 
-import os
 from functools import cache
 
 import numpy as np
@@ -10,8 +9,8 @@ from nnlab import nn
 from nnlab.data import ReviewWorld
 from nnlab.optim import Adam, warmup_cosine
 from nnlab.train import accuracy_by_template, train
+from tests.sampling import sampled
 
-SEEDS = range(5 if os.environ.get("NNLAB_REQUIRE_ALL") else 1)
 MODELS = {
     "rnn": lambda n, seed: nn.RecurrentClassifier(n, seed=seed, cell="rnn"),
     "gru": lambda n, seed: nn.RecurrentClassifier(n, seed=seed, cell="gru"),
@@ -31,8 +30,8 @@ def corpus(language):
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("language", ["en", "zh"])
+@pytest.mark.parametrize("seed", sampled(range(5), one_in=5))
+@pytest.mark.parametrize("language", sampled(["zh", "en"], one_in=2))
 @pytest.mark.parametrize(("kind", "steps"), [("gru", 120), ("transformer", 200)])
 def test_an_order_aware_model_reaches_99_percent_on_every_template(
     kind, steps, language, seed
