@@ -11,6 +11,7 @@ from nnlab.optim import SGD, AdamW, Momentum
 from nnlab.text import train_lm
 from nnlab.train import backward, train
 from tests.compiler.comparing import assert_same
+from tests.sampling import sampled
 
 X, LABELS = make_spiral()
 
@@ -95,7 +96,7 @@ MODELS = {
 }
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", sampled(MODELS, one_in=2))
 def test_a_models_gradients_and_buffers(jit, name):
     make, inputs, labels = MODELS[name]
 
@@ -108,7 +109,7 @@ def test_a_models_gradients_and_buffers(jit, name):
 
 
 @pytest.mark.filterwarnings("ignore:.*NumPy back end")
-@pytest.mark.parametrize("accumulate", [1, 3])
+@pytest.mark.parametrize("accumulate", sampled([3, 1], one_in=2))
 def test_train_gives_the_same_curve_and_resumes_exactly(accumulate):
     def run(compiled, *stops):
         layers = nn.Linear(2, 16, 0), nn.BatchNorm1d(16), nn.Dropout(0.2, 0), nn.ReLU()

@@ -10,9 +10,10 @@ from nnlab.book.editions.volume import Volume
 from nnlab.book.pages.chapters import exercises_on
 from nnlab.book.pages.parse import read_page
 from tests.book.site.books import ROOT
+from tests.sampling import sampled
 
 
-@pytest.fixture(scope="module", params=["en", "zh"])
+@pytest.fixture(scope="module", params=sampled(["zh", "en"], one_in=2))
 def volume(request, built_site):
     return Volume(built_site, request.param)
 

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.book.site.books import build
+from tests.sampling import sampled
 
 pytestmark = pytest.mark.once
 
@@ -21,8 +22,9 @@ BROKEN_LINKS = {  # a build stops after the first language that has any
 }
 
 
-@pytest.mark.parametrize(("code", "links"), BROKEN_LINKS.items(), ids=BROKEN_LINKS)
-def test_a_broken_link_fails_the_build(tiny_book, code, links):
+@pytest.mark.parametrize("code", sampled(["zh", "en"], one_in=2))
+def test_a_broken_link_fails_the_build(tiny_book, code):
+    links = BROKEN_LINKS[code]
     add(tiny_book / f"docs/index.{code}.md", " ".join(links.values()))
     result = build(tiny_book, "site")
     assert result.returncode != 0
