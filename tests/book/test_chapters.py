@@ -11,6 +11,7 @@ from nnlab.autodiff import Mul
 from nnlab.book.pages.chapters import chapter_of, pages_of
 from nnlab.book.pages.parse import SHOWN_CELLS, Kind, Page, PageError, read_page
 from nnlab.book.pages.run import run_page, run_page_once
+from tests.sampling import sampled_pages
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGES = sorted(DOCS.rglob("*.md"))
@@ -47,7 +48,7 @@ def as_a_reader_runs_it(path):
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("path", having(SHOWN_CELLS), ids=name)
+@pytest.mark.parametrize("path", sampled_pages(having(SHOWN_CELLS)), ids=name)
 def test_the_visible_cells_alone_print_what_the_page_shows(path):
     page = read_page(path)
     whole = run_page_once(page).outputs

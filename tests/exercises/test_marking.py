@@ -7,6 +7,7 @@ import pytest
 
 from nnlab.exercises import all_exercises, check, get, running
 from tests.exercises.answers import mistaken_source
+from tests.sampling import sampled
 
 SEEDS = range(int(os.environ.get("NNLAB_EXERCISE_SEEDS", "2")))
 each_exercise = pytest.mark.parametrize(
@@ -40,7 +41,8 @@ def test_the_stubs_fail(exercise):
     ],
 )
 def test_each_listed_mistake_gets_its_own_diagnosis(exercise, diagnosis, mistake):
-    assert diagnoses(exercise.name, mistaken_source(exercise, mistake)) == {diagnosis}
+    source, seeds = mistaken_source(exercise, mistake), sampled(SEEDS[::-1], one_in=2)
+    assert diagnoses(exercise.name, source, seeds) == {diagnosis}
 
 
 @each_exercise

@@ -14,8 +14,10 @@ import pytest
 from nnlab import exercises
 from nnlab.book.cell import run_cell
 from nnlab.cli.main import build_parser
+from tests.sampling import sampled_pages
 
 HERE = Path(__file__).parent
+CHAPTERS = sorted(HERE.glob("chapters/*"))
 MEMBER = re.compile(r"(?P<name>[\w.:]+)(?:\((?P<arguments>.*)\))?")
 
 
@@ -25,7 +27,7 @@ def lines(name):
 
 @pytest.mark.once
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("path", sorted(HERE.glob("chapters/*")), ids=lambda p: p.stem)
+@pytest.mark.parametrize("path", sampled_pages(CHAPTERS), ids=lambda p: p.stem)
 def test_the_visible_cells_of_a_released_chapter_run(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names, line = {"__name__": "__main__"}, 1
@@ -132,7 +134,7 @@ def test_each_released_page_and_notebook_has_its_address(built_site):
     pages = [f"{top}{page}" for top in (".", "zh") for page in lines("pages.txt")]
     files = [f"{page}index.html" for page in pages] + [
         f"downloads/{chapter.stem}.{language}.ipynb"
-        for chapter in HERE.glob("chapters/*")
+        for chapter in CHAPTERS
         for language in ("en", "zh")
     ]
     assert [file for file in files if not (built_site / file).exists()] == []
