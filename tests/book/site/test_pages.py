@@ -1,4 +1,4 @@
-"""What a build makes of a tiny book. Builds are slow, so these tests share two."""
+"""What a build makes of a tiny book. Builds are slow, so three tests share one."""
 
 import json
 import re
@@ -86,13 +86,6 @@ def site(tmp_path_factory):
     return built(folder, NNLAB_SITE_URL=ADDRESS, **ASCII_LOCALE)
 
 
-@pytest.fixture(scope="module")
-def for_a_class(tmp_path_factory):
-    """Some of the pages, without solutions. They link to the primer, left out."""
-    folder = tmp_path_factory.mktemp("part")
-    return built(folder, NNLAB_SOLUTIONS="off", NNLAB_PAGES="01c,exercises")
-
-
 def read(site, page):
     return BeautifulSoup((site / page / "index.html").read_bytes(), "html.parser")
 
@@ -160,19 +153,20 @@ def test_a_build_without_the_runtime_uses_the_cdn_and_explains_a_slow_cell(site)
 
 
 @pytest.mark.once
-def test_a_subset_builds_its_pages_alone_in_both_languages(for_a_class):
-    pages = for_a_class.rglob("index.html")
-    assert {page.parent.relative_to(for_a_class).as_posix() for page in pages} == {
+def test_a_subset_builds_its_pages_alone_in_both_languages(tmp_path):
+    site = built(tmp_path, NNLAB_PAGES="01c,exercises")  # 01c links to the primer
+    pages = site.rglob("index.html")
+    assert {page.parent.relative_to(site).as_posix() for page in pages} == {
         edition + page
         for edition in ("", "zh/")
         for page in ("chapters/01c-last", "exercises")
     }
-    assert not (for_a_class / "sitemap.xml").exists()
+    assert not (site / "sitemap.xml").exists()
 
 
 @pytest.mark.once
-def test_a_build_without_solutions_keeps_the_exercises_and_hints(for_a_class):
-    site = for_a_class
+def test_a_build_without_solutions_keeps_the_exercises_and_hints(tmp_path):
+    site = built(tmp_path, NNLAB_SOLUTIONS="off")
     assert holding(site, "Rumpelstiltskin") == holding(site, explanation()) == set()
     assert holding(site, "dw = 2 * X.T @ error") == {".zip"}  # marking runs it
     assert holding(site, "Guess his name") >= {".html", ".ipynb"}

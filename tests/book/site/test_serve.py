@@ -13,7 +13,6 @@ def edit(server, file, old, new):
 
 
 def assert_drafts_in_one_language_are_served(server):
-    assert "19-draft.en.md is missing" in server.log()
     for written in ("/zh/chapters/19-draft/", "/chapters/20-draft/"):
         assert ">0.5</span>" in server.get(written)
     assert "no English edition yet" in server.get("/chapters/19-draft/")
@@ -28,7 +27,8 @@ def test_serve_picks_up_a_changed_source_even_after_a_broken_one(tiny_book):
     with Serve(tiny_book) as server:
         assert ">41</span>." in server.get("/chapters/01-one/")
         assert "An error happened" in edit(server, source, "return 41", "return (")
-        edit(server, source, "return (", "return 42")
+        log = edit(server, source, "return (", "return 42")
+        assert "19-draft.en.md is missing" in log
         for path in ("/chapters/01-one/", "/zh/chapters/01-one/"):
             assert ">42</span>." in server.get(path)
             assert '"mi">42</span>' in server.get(path)  # the listing
