@@ -10,6 +10,7 @@ permissions:
 
 env:
   NO_MKDOCS_2_WARNING: "1"
+  NNLAB_EVERY_CASE: "1"
 
 jobs:
   test:
